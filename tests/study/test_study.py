@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 import tiny
+from filelock import FileLock
 
 from poke_esc import PokeError
 from poke_esc.cli import main
 from poke_esc.corpus import write_corpus
 from poke_esc.study import conduct as conducting
+from poke_esc.study.claims import CLAIMS
 from poke_esc.study.report import write_report
 from poke_esc.study.runs import RUNS, VARIANTS, finished
 from poke_esc.training.retrieval import RetrievalTask
@@ -46,7 +48,13 @@ def test_the_report_rebuilds_from_results_that_hold_no_text(study, tmp_path):
     assert f"{len(RUNS)} of {len(RUNS)} runs" in write_report(kept)
     page = (kept / "results.md").read_text()
     assert all(f"| {name} |" in page for name in RUNS)
+    assert all(f"| {claim.text} |" in page for claim in CLAIMS)
+    assert "Not run" not in page
     assert len([path for path in kept.glob("*.png") if f"({path.name})" in page]) == 6
+
+    (kept / "results.md").write_text(f"My notes.\n{page}An old row.")
+    write_report(kept)
+    assert (kept / "results.md").read_text() == f"My notes.\n{page}"
 
 
 def test_a_study_skips_what_is_finished_and_shares_the_retriever(study, settings, tmp_path, monkeypatch):
@@ -61,6 +69,15 @@ def test_a_study_skips_what_is_finished_and_shares_the_retriever(study, settings
     assert all(
         (out / n / "statistics.json").read_text() == (study / n / "statistics.json").read_text() for n in VARIANTS
     )
+
+
+def test_a_run_that_another_process_holds_is_left_to_it(study, settings, tmp_path):
+    out = shutil.copytree(study, tmp_path / "study")
+    for name in ("joint", "misc"):
+        shutil.rmtree(out / name)
+    with FileLock(out / "work" / "joint.lock"):
+        conducting.conduct(CORPUS, out, settings=settings, precision="fp32")
+    assert set(RUNS) - set(finished(out)) == {"joint"}
 
 
 def test_results_of_other_settings_or_data_are_not_mixed_in(study, settings):

@@ -29,7 +29,7 @@ def compare(folders: Sequence[str | Path]) -> dict[str, Any]:
     draws = [resample(each.arrays) for each in saved]
     runs, notes = list[dict[str, Any]](), []
     for name, each, own in zip(names, saved, draws, strict=True):
-        p = {figure: _p_value(own[figure] - draws[0][figure]) if runs else None for figure in own}
+        p = {figure: p_value(own[figure] - draws[0][figure]) if runs else None for figure in own}
         if foreign := [figure for figure, column in PER_TOKEN.items() if _other_tokens(each, saved[0], column)]:
             p |= dict.fromkeys(foreign)
             notes.append(f"{name} has another vocabulary than {names[0]}, so compare their nats and not their PPL.")
@@ -62,7 +62,7 @@ def _other_tokens(one: Statistics, other: Statistics, column: str) -> bool:
     return both and not np.array_equal(one.arrays[column][:, 1], other.arrays[column][:, 1])
 
 
-def _p_value(differences: np.ndarray) -> float | None:
+def p_value(differences: np.ndarray) -> float | None:
     if not np.isfinite(differences).all():
         return None
     rarer = min((differences <= 0).sum(), (differences >= 0).sum())

@@ -1,7 +1,7 @@
 """A comparison as a table: for a terminal, Markdown, LaTeX or a spreadsheet."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from poke_esc.corpus import format_csv
@@ -44,12 +44,18 @@ def format_table(comparison: Mapping[str, Any], style: str = "text") -> str:
         table = [rf"\begin{{tabular}}{{l{'r' * len(shown)}}}", r"\hline", head, r"\hline", *body, r"\hline"]
         lines = [*table, r"\end{tabular}"]
     elif style == "markdown":
-        lines = [f"| {' | '.join(row)} |" for row in (rows[0], ["---", *["---:"] * len(shown)], *rows[1:])]
+        lines = markdown_table(rows)
     else:
         first, *widths = (max(map(len, column)) + 1 for column in zip(*rows, strict=True))
         padded = [[name, *(cell if cell.endswith(mark) else f"{cell} " for cell in cells)] for name, *cells in rows]
         lines = [" ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in padded]
     return "\n".join([*lines, "", *notes, ""])
+
+
+def markdown_table(rows: Sequence[Sequence[str]], texts: int = 1) -> list[str]:
+    """The first row is the header, and the columns after the first `texts` hold numbers."""
+    rule = ["---"] * texts + ["---:"] * (len(rows[0]) - texts)
+    return [f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:])]
 
 
 def _cell(run: Mapping[str, Any], figure: str, mark: str) -> str:

@@ -1,8 +1,9 @@
 """PoKE: a conditional VAE whose latent predicts the strategy, which mixes a codebook and denoises the exemplars."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -39,6 +40,7 @@ class Poke(RememberingModel):
         self.strategy_head = nn.Linear(size, count)
         self.latent_projection = nn.Linear(size, width)
         self.codebook = nn.Parameter(torch.randn(count, width))
+        self.embed_exemplars: Callable[[Sequence[str]], Tensor] = partial(read_exemplars, backbone, layers=0)
         self.exemplar_scale = Standardise(vector)
         self.exemplar_projection = nn.Linear(vector, width)
         steering = settings.mixed_strategy + bool(settings.exemplars)
@@ -153,5 +155,5 @@ class Poke(RememberingModel):
         else:
             rows, places = evidence.exemplars.unique(return_inverse=True)
             texts = [evidence.index.entries[row].text for row in rows.tolist()]
-            vectors = read_exemplars(self.backbone, texts, 0)[places.to(self.noise.device)]
+            vectors = self.embed_exemplars(texts)[places.to(self.noise.device)]
         return self.exemplar_scale(vectors[..., : self.vector_width])

@@ -5,6 +5,7 @@ In both, the memory joins every decoder self-attention layer, is seen by the rep
 """
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -26,7 +27,7 @@ from poke_esc.nn.weights import Tensors, bart_stack, llama_stack
 
 PASS_TOKENS = 256  # encoded together; the states of more would fall out of a processor's cache
 RUN_TOKENS = 128  # attend together, so that most of the keys that a mask would hide are never read
-LOSS_CHUNK = 128  # tokens whose logits exist at once
+LOSS_CHUNK = 320  # the most tokens whose logits exist at once; each chunk reads the whole vocabulary's weights
 
 
 class Marker(IntEnum):
@@ -80,7 +81,7 @@ class Backbone(nn.Module):
         embedding = tensors.take("shared.weight", "embed_tokens.weight", "encoder.embed_tokens.weight")
         self.embedding = nn.Parameter(embedding, requires_grad=False)
         self.head: nn.Module = Linear(embedding.shape[1], len(embedding), bias=False)
-        tied = config.get("tie_word_embeddings", not self.decoder_only)
+        self.tied = tied = config.get("tie_word_embeddings", not self.decoder_only)
         self.head.weight = self.embedding if tied else nn.Parameter(tensors.take("lm_head.weight"), requires_grad=False)
         self.logit_bias = nn.Parameter(tensors.left.pop("final_logits_bias", torch.zeros(1, len(embedding)))[0])
         words = [self.tokenizer.encode(word)[0] for word in _MARKER_WORDS]
@@ -131,7 +132,8 @@ class Backbone(nn.Module):
 
     def embed(self, tokens: Sequence[int]) -> Tensor:
         ids = torch.tensor(tokens, device=self.device)
-        words = F.embedding(ids.clamp(min=0), self.embedding).float()
+        # A tied head makes the whole gradient anyway, so these rows are added to it without a second one of that size.
+        words = F.embedding(ids.clamp(min=0), self.embedding, sparse=self.tied and ids.is_cpu).float()
         if min(tokens) >= 0:
             return words
         own = self.markers if self.added is None else torch.cat([self.markers, self.added])
@@ -251,6 +253,7 @@ class Backbone(nn.Module):
         states = torch.cat([row[lead:] for row in states.split([lead + length for length in lengths])])
         gold = torch.tensor(list(chain.from_iterable(targets)), device=self.device)
         with self.runtime.autocast():
-            chunks = zip(states.split(LOSS_CHUNK), gold.split(LOSS_CHUNK), strict=True)
+            count = math.ceil(len(gold) / LOSS_CHUNK)
+            chunks = zip(states.tensor_split(count), gold.tensor_split(count), strict=True)
             losses = [token_losses(self.head(chunk), self.logit_bias, labels) for chunk, labels in chunks]
         return torch.stack([row.sum() for row in torch.cat(losses).split(lengths)])

@@ -1,9 +1,10 @@
-"""Training and scoring the study's runs, one after another."""
+"""Training and scoring the study's runs, one after another in each process."""
 
 import shutil
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,23 +47,22 @@ def conduct(
         raise PokeError("the study needs examples in train, valid and test. Give a larger corpus.")
     if any(talk.turns[turn].strategy is None for talk in corpus.conversations for turn in talk.examples):
         raise PokeError("the study needs a strategy on every supporter turn. `poke review --out` adds them.")
-    done = finished(out)
-    for name, record in done.items():
+    for name, record in finished(out).items():
         if record.corpus != identity or record.config != settings_of(name).updated(settings or {}):
             raise PokeError(f"{out / name} was run with other data or settings. Delete it, or choose another --out.")
     (work := out / "work").mkdir(parents=True, exist_ok=True)
     (work / ".gitignore").write_text("*\n")
-    try:
-        with FileLock(work / ".lock", timeout=0):
-            for place, name in enumerate(waiting := [name for name in wanted if name not in done], 1):
-                if progress:
-                    print(f"\n{name}: run {place} of {len(waiting)}", file=sys.stderr)
-                record = _run(corpus, identity, name, wanted[name], work, (device, precision), progress)
-                (out / name).mkdir(exist_ok=True)
-                shutil.copy(work / name / STATISTICS, out / name)
-                write_atomically(record.model_dump_json().encode() + b"\n", out / name / RECORD)
-    except Timeout:
-        raise PokeError(f"another `poke study` is writing to {out}. Wait for it, or end it.") from None
+    for name, config in wanted.items():
+        # A run that another process holds is left to it, so several can share the study.
+        with suppress(Timeout), FileLock(work / f"{name}.lock", timeout=0):
+            if (out / name / RECORD).is_file():
+                continue
+            if progress:
+                print(f"\n{name}: {len(finished(out))} of {len(RUNS)} runs are finished", file=sys.stderr)
+            record = _run(corpus, identity, name, config, work, (device, precision), progress)
+            (out / name).mkdir(exist_ok=True)
+            shutil.copy(work / name / STATISTICS, out / name)
+            write_atomically(record.model_dump_json().encode() + b"\n", out / name / RECORD)
 
 
 def _run(
@@ -85,6 +85,7 @@ def _run(
         strategies=list(folder.manifest.strategies),
         training_seconds=sum(entry.get("seconds", 0) for entry in folder.log() if entry["stage"] != "retriever"),
         scoring_seconds=round(seconds),
+        threads=torch.get_num_threads(),
         transitions=folder.weights()["model.transitions"].double().round(decimals=4).tolist(),
         flow=folder.manifest.flow,
         latents=latents,

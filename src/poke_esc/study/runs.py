@@ -11,16 +11,16 @@ from poke_esc.errors import PokeError
 RECORD = "run.json"
 # Scoring takes earlier strategies from the corpus, so no run needs a tagger.
 COMMON = {"model.backbone": "facebook/bart-base", "decoding.candidates": 1, "tagger.epochs": 0}
-ONE_PASS = {"model.one_pass": True, "model.exemplar_layers": 6}
+CHEAP = {"model.one_pass": True, "model.exemplar_layers": 6, "decoding.likelihood_draws": 2}
+SCRATCH = ("transformer", "multi-trs", "moel")
+SEEDS = ("reference", "reference-seed-1", "reference-seed-2")
 
 SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{name: (name, {}) for name in ("paper", "transformer", "multi-trs", "moel", "joint", "misc")},
-    "poke": ("poke", {"training.lessons": 0}),
+    **{name: (name, {}) for name in ("paper", *SCRATCH, "joint", "misc")},
+    "poke": ("poke", {"training.lessons": 0, "decoding.temperature": 0.7, "decoding.polish": False}),
 }
 VARIANTS: dict[str, dict[str, Any]] = {
-    "reference": {},
-    "reference-seed-1": {"training.seed": 1},
-    "reference-seed-2": {"training.seed": 2},
+    **{name: {"training.seed": seed} for seed, name in enumerate(SEEDS)},
     "no-exemplars": {"model.exemplars": 0},
     "no-transitions": {"model.transitions": "none"},
     "no-latent": {"model.variational": False},
@@ -31,7 +31,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "strategy-input": {"model.strategy_input": True, "training.strategy_weight": 0},
     **{f"k-{k}": {"model.exemplars": k} for k in (1, 5, 15, 20)},
 }
-RUNS = {name: ("paper", ONE_PASS | changes) for name, changes in VARIANTS.items()} | SYSTEMS
+RUNS = {name: ("paper", CHEAP | changes) for name, changes in VARIANTS.items()} | SYSTEMS
 TABLES = {"Systems": list(SYSTEMS), "Variants": list(VARIANTS)}
 
 
@@ -50,6 +50,7 @@ class Record(BaseModel):
     strategies: list[str]
     training_seconds: int
     scoring_seconds: int
+    threads: int | None = None
     transitions: list[list[float]]
     flow: list[list[int]]
     latents: list[list[float]]

@@ -56,8 +56,8 @@ class Vectors:
         self.known: dict[str, Tensor] = {}
 
     def __call__(self, texts: Sequence[str]) -> Tensor:
-        new = [text for text in dict.fromkeys(texts) if text not in self.known]
-        self.known.update(zip(new, self.embed(new), strict=True))
+        if new := [text for text in dict.fromkeys(texts) if text not in self.known]:
+            self.known.update(zip(new, self.embed(new), strict=True))
         vectors = torch.stack([self.known[text] for text in texts])
         while len(self.known) > VECTORS:
             del self.known[next(iter(self.known))]

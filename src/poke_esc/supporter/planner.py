@@ -11,6 +11,7 @@ import torch
 from poke_esc.dialogue import Turn
 from poke_esc.models.base import Batch
 from poke_esc.models.evidence import Evidence, gather_evidence, query_ids
+from poke_esc.models.poke import Poke
 from poke_esc.models.reading import Encode, Reading
 from poke_esc.models.windows import Window
 from poke_esc.nn.device import choose_runtime
@@ -46,6 +47,8 @@ class Planner:
         self.decoding, self.offsets = networks.config.decoding, networks.model.strategy_offsets.cpu().numpy()
         self.encode: Encode | None = Prefixes(self.backbone) if self.model.settings.one_pass else None
         self.embed = Vectors(networks.retriever.embed_replies)
+        if isinstance(self.model, Poke):  # or each plan for an example would encode its exemplars again
+            self.model.embed_exemplars = Vectors(self.model.embed_exemplars)
 
     @torch.inference_mode()
     def prepare(self, windows: Sequence[Window], own: Sequence[str] = ()) -> Prepared:

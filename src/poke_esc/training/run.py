@@ -50,7 +50,7 @@ def train(
     """Train the retriever, the index, the transitions and the model on `data`, and write them to the folder `out`.
 
     Settings come from `preset` or from the model `init`, then the `config` file, then `settings` and `backbone`.
-    Runs that are given one `shared` folder, in turn, train a retriever that they have in common only once.
+    Runs that are given one `shared` folder train a retriever that they have in common only once.
     """
     out, runtime = Path(out).expanduser(), choose_runtime(device, precision)
     start = None if init is None else open_folder(init)

@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -48,31 +50,34 @@ class Stages:
 
     def run(self) -> tuple[Index, list[dict[str, Any]]]:
         """Train the networks in place, and return the index and the log."""
-        networks, config, fit = self.networks, self.networks.config, self.trainer.fit
-        model, strategies = networks.model, networks.strategies
+        networks, config, common = self.networks, self.networks.config, self._common_folder()
+        model, strategies, encode = networks.model, networks.strategies, None
+        with FileLock(common / ".retriever.lock") if self.trainer.team.leads else nullcontext():
+            index, log = self._retrieval(common)
+            examples = self._examples(index, common)
 
-        common = self._common_folder()
+        counts = torch.tensor(strategy_flow(self.train, strategies)).sum(0) + 1
+        model.strategy_shares.copy_(counts / counts.sum())
+        model.transitions.copy_(transition_matrix(self.train, strategies))
+        if model.frozen_encoder:
+            encode = Store(networks.backbone, self.trainer.folder / "encodings", config.training.cache_gb)
+        if self.fresh:
+            self._calibrate(examples, encode)
+        writing = WritingTask(model, config.training, encode, examples)
+        log += self.trainer.fit(writing, config.training, keep_start=not self.fresh)
+        return index, log + self._heads(examples, encode)
+
+    def _retrieval(self, common: Path) -> tuple[Index, list[dict[str, Any]]]:
+        networks, config = self.networks, self.networks.config
         torch.manual_seed(config.retriever.seed)
-        retrieval = RetrievalTask(networks.retriever, config.retriever, strategies, self.train, self.valid)
+        retrieval = RetrievalTask(networks.retriever, config.retriever, networks.strategies, self.train, self.valid)
         trainer = replace(self.trainer, folder=common, seed=config.retriever.seed)
         log = trainer.fit(retrieval, config.retriever, keep_start=not self.fresh)
         reader = networks.checkpoints[0].fingerprint, config.model.exemplar_layers, config.model.exemplars > 0
         stored = self._once(
             common / f"index-{digest(repr(reader))}", lambda: index_vectors(networks, self.train, trainer.progress)
         )
-        index = Index(entries(self.originals, self.train, strategies), **stored)
-
-        counts = torch.tensor(strategy_flow(self.train, strategies)).sum(0) + 1
-        model.strategy_shares.copy_(counts / counts.sum())
-        model.transitions.copy_(transition_matrix(self.train, strategies))
-
-        examples, encode = self._examples(index, common), None
-        if model.frozen_encoder:
-            encode = Store(networks.backbone, self.trainer.folder / "encodings", config.training.cache_gb)
-        if self.fresh:
-            self._calibrate(examples, encode)
-        log += fit(WritingTask(model, config.training, encode, examples), config.training, keep_start=not self.fresh)
-        return index, log + self._heads(examples, encode)
+        return Index(entries(self.originals, self.train, networks.strategies), **stored), log
 
     def _common_folder(self) -> Path:
         if self.shared is None or not self.fresh or self.networks.config.model.tuning == "scratch":
