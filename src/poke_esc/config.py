@@ -184,7 +184,7 @@ _PAPER: dict[str, Any] = {
     },
     "retriever": {"strategy_weight": 0},
     "training": {
-        "strategy_weight": 1,
+        "strategy_weight": 16,
         "gold_floor": 0,
         "prior_share": 0,
         "drop_situation": 0,
@@ -201,7 +201,12 @@ _PAPER: dict[str, Any] = {
         "likelihood_draws": 8,
     },
 }
-_BASELINE = _PAPER | {"model.one_pass": True, "model.exemplars": 0, "retriever.epochs": 0}
+_BASELINE = _PAPER | {
+    "model.one_pass": True,
+    "model.exemplars": 0,
+    "retriever.epochs": 0,
+    "training.strategy_weight": 1,
+}
 _CERTAIN = _BASELINE | {"decoding.likelihood_draws": 1}  # its plan draws nothing
 _SCRATCH = _CERTAIN | {"model.tuning": "scratch", "training.epochs": 12, "training.patience": 2}
 
