@@ -24,7 +24,7 @@ def sheet(tmp_path):
 
 def filled(path, rows, delimiter=","):
     """A rater who prefers kind words overall, finds both fluent, and skips the rest."""
-    answers = [[*row[:5], "Tie ", "", "", "", "a" if "Kind" in row[3] else "B"] for row in rows[:0:-1]]
+    answers = [[*row[:5], "Tie ", "", "", "", "a." if "Kind" in row[3] else "B"] for row in rows[:0:-1]]
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([["My ratings"], rows[0], *answers, [""] * 10])
     return path
@@ -49,6 +49,7 @@ def test_sorted_and_resaved_sheets_are_tallied(sheet, tmp_path):
     ("old", "new", "message"),
     [
         ("Tie ", "both", r'row 3: fluency is "both"'),
+        ("Tie ", "?", r'row 3: fluency is "\?"'),
         ("-10,", "-99,", "not in this key"),
         ("item", "id", "item, fluency"),
     ],

@@ -10,8 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from poke_esc.corpus import Corpus, ReadOptions, format_csv, read_columns, write_atomically
-from poke_esc.corpus.names import quoted
+from poke_esc.corpus import Corpus, ReadOptions, format_csv, names, read_columns, write_atomically
 from poke_esc.errors import PokeError
 from poke_esc.evaluation.predictions import read_predictions
 
@@ -82,11 +81,11 @@ def _read_sheet(path: Path, key: Key, encoding: str) -> dict[tuple[str, str], st
         if (side := key.first.get(item := item.lower())) is None or (item, "overall") in outcomes:
             cause = "is on an earlier row too" if side else "is not in this key"
             raise PokeError(
-                f"{place}: the item {quoted(item)} {cause}. Check the row, and that the key is this sheet's."
+                f"{place}: the item {names.quoted(item)} {cause}. Check the row, and that the key is this sheet's."
             )
         for aspect, answer in zip(ASPECTS, answers, strict=True):
-            if (said := answer.lower()) not in ("a", "b", "tie", ""):
-                raise PokeError(f"{place}: {aspect} is {quoted(answer)}. Write A, B or tie, or leave it empty.")
+            if (said := names.key(answer) or answer) not in ("a", "b", "tie", ""):
+                raise PokeError(f"{place}: {aspect} is {names.quoted(answer)}. Write A, B or tie, or leave it empty.")
             outcomes[item, aspect] = said if said in ("tie", "") else "win" if said == side else "loss"
     if not any(outcomes.values()):
         raise PokeError(f"{path} has no ratings. Save it again after filling it in.")
