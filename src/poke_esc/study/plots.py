@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 
 from poke_esc.evaluation.statistics import point_figures, read_statistics
 from poke_esc.evaluation.tables import COLUMNS
@@ -95,6 +95,7 @@ def against_k(points: Sequence[tuple[int, Mapping[str, float | None]]]) -> Figur
 def curves(records: Mapping[str, Record]) -> Figure:
     figure = Figure((8, 4))
     axes = figure.add_subplot(xlabel="Step", ylabel="Nats a token", xscale="log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")  # the default labels are mathematics, which is not parsed here
     axes.xaxis.set_minor_formatter("")
     for place, (name, record) in enumerate(records.items()):

@@ -17,7 +17,7 @@ SEEDS = ("reference", "reference-seed-1", "reference-seed-2")
 
 SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
     **{name: (name, {}) for name in ("paper", *SCRATCH, "joint", "misc")},
-    "poke": ("poke", {"training.lessons": 0, "decoding.temperature": 0.7, "decoding.polish": False}),
+    "poke": ("poke", {"training.lessons": 0, "decoding": {"temperature": 0.7, "polish": False, "likelihood_draws": 8}}),
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     **{name: {"training.seed": seed} for seed, name in enumerate(SEEDS)},
