@@ -16,7 +16,7 @@ from poke_esc.corpus import write_corpus
 from poke_esc.study import conduct as conducting
 from poke_esc.study.claims import CLAIMS
 from poke_esc.study.report import write_report
-from poke_esc.study.runs import RUNS, VARIANTS, finished
+from poke_esc.study.runs import RUNS, VARIANTS, finished, settings_of
 from poke_esc.training.retrieval import RetrievalTask
 
 CORPUS = tiny.toy_corpus(8)
@@ -85,6 +85,12 @@ def test_results_of_other_settings_or_data_are_not_mixed_in(study, settings):
         with pytest.raises(PokeError, match="other data or settings"):
             conducting.conduct(corpus, study, ["joint"], settings | changes)
     assert len(finished(study)) == len(RUNS)
+
+
+def test_the_published_results_have_the_settings_that_the_command_runs():
+    records = finished(Path(__file__).parents[2] / "benchmarks" / "study")
+    assert len({record.corpus for record in records.values()}) == 1
+    assert [name for name, record in records.items() if record.config != settings_of(name)] == []
 
 
 def test_a_model_in_another_package_trains_evaluates_and_compares(study, settings, tmp_path, monkeypatch, capsys):
