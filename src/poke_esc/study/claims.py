@@ -87,15 +87,20 @@ def weigh(claim: Claim, scores: Mapping[str, Scores]) -> tuple[str, str]:
     for run in claim.runs:
         shown = []
         for figure in claim.figures:
-            base = [scores[name][figure] for name in (SEEDS if claim.base in SEEDS else [claim.base])]
-            gap, *resampled = scores[run][figure] - np.mean(base, axis=0)
-            noise, p = np.ptp([scores[name][figure][0] for name in SEEDS]), p_value(np.array(resampled))
-            beyond = abs(gap) > noise and (not resampled or (p is not None and p < LEVEL))
+            gap, beyond = _gap(scores, run, claim.base, figure)
             ways.append(np.sign(-gap if figure in LOWER_IS_BETTER else gap) if beyond else ALIKE)
             shown.append(f"{NAMES[figure]} **{gap:+.2f}**" if beyond else f"{NAMES[figure]} {gap:+.2f}")
         evidence.append(f"`{run}` less `{claim.base}`: {', '.join(shown)}")
     verdict = HOLDS if 2 * ways.count(claim.way) > len(ways) else NOISE
     return FAILS if set(ways) - {claim.way, ALIKE} else verdict, "; ".join(evidence)
+
+
+def _gap(scores: Mapping[str, Scores], run: str, base: str, figure: str) -> tuple[float, bool]:
+    """The run's figure less the base's, and whether that is beyond noise. The KL term has no resamples."""
+    seeds = np.array([scores[name][figure] for name in SEEDS])
+    gap, *resampled = scores[run][figure] - (seeds.mean(0) if base in SEEDS else scores[base][figure])
+    p = p_value(np.array(resampled)) if resampled else 0.0
+    return gap, abs(gap) > np.ptp(seeds[:, 0]) and p is not None and p < LEVEL
 
 
 def _scores(folder: Path, record: Record) -> Scores:
