@@ -21,6 +21,7 @@ from poke_esc.knowledge.transitions import strategy_id
 from poke_esc.models.poke import Poke
 from poke_esc.models.reading import REPLY
 from poke_esc.models.windows import cut_windows
+from poke_esc.nn.device import choose_runtime
 from poke_esc.study.runs import RECORD, RUNS, Record, finished, settings_of
 from poke_esc.supporter.planner import Planner
 from poke_esc.training.folder import MANIFEST, open_folder
@@ -86,12 +87,17 @@ def _run(
         training_seconds=sum(entry.get("seconds", 0) for entry in folder.log() if entry["stage"] != "retriever"),
         scoring_seconds=round(seconds),
         threads=torch.get_num_threads(),
+        card=_card(choose_runtime(device).device),
         transitions=folder.weights()["model.transitions"].double().round(decimals=4).tolist(),
         flow=folder.manifest.flow,
         latents=latents,
         labels=labels,
         log=[entry for entry in folder.log() if entry["stage"] == "training" and "split" in entry],
     )
+
+
+def _card(device: torch.device) -> str | None:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else {"mps": "MPS"}.get(device.type)
 
 
 @torch.inference_mode()

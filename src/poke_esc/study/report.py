@@ -43,8 +43,9 @@ def write_report(out: str | Path) -> str:
 
 
 def _cost(records: Mapping[str, Record]) -> list[str]:
-    rows = [["Run", "Steps", "Threads", "Training", "Scoring"]]
+    rows = [["Run", "Steps", "Training", "Scoring", "On"]]
     for name, record in records.items():
         minutes = [f"{seconds / 60:.1f}" for seconds in (record.training_seconds, record.scoring_seconds)]
-        rows.append([name, f"{record.log[-1]['step']:,}", str(record.threads or "-"), *minutes])
+        threads = f", {record.threads} thread{'s' * (record.threads > 1)}" if record.threads else ""
+        rows.append([name, f"{record.log[-1]['step']:,}", *minutes, record.card or f"CPU{threads}"])
     return ["Minutes, without the shared retriever and index.\n", *markdown_table(rows)]

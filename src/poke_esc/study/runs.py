@@ -43,7 +43,10 @@ def settings_of(name: str) -> config.Config:
 
 
 class Record(BaseModel):
-    """`latents` are draws from the recognition network on valid, and `labels` their replies' strategies."""
+    """`latents` are draws from the recognition network on valid, and `labels` their replies' strategies.
+
+    `card` names the GPU, if the run had one.
+    """
 
     config: config.Config
     corpus: str
@@ -51,6 +54,7 @@ class Record(BaseModel):
     training_seconds: int
     scoring_seconds: int
     threads: int | None = None
+    card: str | None = None
     transitions: list[list[float]]
     flow: list[list[int]]
     latents: list[list[float]]
