@@ -32,6 +32,21 @@ def test_a_baseline_learns(train_tiny, tmp_path, preset):
     assert all(last[name] < first[name] for name in ("emotion", "strategy") if name in first)
 
 
+def test_joints_likelihood_is_the_sum_over_its_strategies(train_tiny, tmp_path):
+    changes = {"training.epochs": 8, "training.learning_rate": 0.01}
+    planner = Planner(train_tiny(tmp_path / "model", "bart", changes, preset="joint"), "cpu", "fp32", ())
+
+    def scored(strategy):
+        talk = replace(TALK, turns=(*TALK.turns[:5], replace(TALK.turns[5], strategy=strategy)))
+        return predict_conversation(planner, talk, 0, planner.decoding, 0)
+
+    first, _, last = scored(None)
+    each = {name: scored(name)[2].nll_gold_strategy for name in planner.strategies}
+    assert np.ptp(list(each.values())) > 0.1
+    assert last.nll == pytest.approx(-np.log(sum(p * np.exp(-each[n]) for n, p in last.strategy_probs.items())))
+    assert first.nll_gold_strategy == pytest.approx(scored("Question")[0].nll_gold_strategy)
+
+
 def test_moel_writes_by_the_listener_that_is_chosen(train_tiny, tmp_path):
     planner = Planner(
         train_tiny(tmp_path / "model", "bart", {"training.learning_rate": 0.02}, preset="moel"), "cpu", "fp32", ()

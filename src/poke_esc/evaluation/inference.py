@@ -34,14 +34,22 @@ def likelihoods(
     """Each reply's −log of its mean likelihood over draws from the prior, which never reads the reply.
 
     The draws agree with `strategies` where those are not -1. In expectation this can only overstate the true figure.
+    Where a strategy is all that is drawn, the mean is an exact sum.
     """
-    rows, draws = list(range(len(replies))), []
-    for draw in range(planner.decoding.likelihood_draws):
-        plan = planner.plan(
-            prepared, rows, strategies, [np.random.default_rng([*key, LIKELIHOOD, draw]) for key in keys]
-        )
-        draws.append(-planner.backbone.surprise(replies, plan))
-    return (math.log(len(draws)) - torch.stack(draws).logsumexp(0)).tolist()
+
+    def surprise(chosen: Sequence[int], draw: int = 0) -> torch.Tensor:
+        streams = [np.random.default_rng([*key, LIKELIHOOD, draw]) for key in keys]
+        return planner.backbone.surprise(replies, planner.plan(prepared, list(range(len(keys))), chosen, streams))
+
+    if not planner.model.draws_strategy_only:
+        draws = torch.stack([-surprise(strategies, draw) for draw in range(planner.decoding.likelihood_draws)])
+        return (math.log(len(draws)) - draws.logsumexp(0)).tolist()
+    if min(strategies) >= 0:
+        return surprise(strategies).tolist()
+    given, every = np.array(strategies)[:, None], np.arange(len(planner.strategies))
+    weights = torch.from_numpy(np.where(given < 0, prepared.probs, given == every))
+    each = torch.stack([surprise([strategy] * len(keys)) for strategy in every.tolist()], dim=1).cpu()
+    return (-(weights.log() - each).logsumexp(1)).tolist()
 
 
 def predict_conversation(

@@ -79,6 +79,8 @@ class Model(nn.Module):
     transitions: Tensor
     strategy_shares: Tensor
     strategy_offsets: Tensor
+    draws_strategy_only = False
+    """Whether `plan` draws nothing but a strategy from `forecast`. Its likelihoods are then summed, and exact."""
 
     def __init__(self, settings: config.Model, backbone: Backbone, strategies: Sequence[str], query_width: int) -> None:
         super().__init__()

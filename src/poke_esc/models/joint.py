@@ -16,6 +16,8 @@ from poke_esc.nn.replies import Plan
 class Joint(Model):
     """The previous strategy's token leads the decoder's input, since the one-pass encoder reads no labels."""
 
+    draws_strategy_only = True
+
     def __init__(self, settings: config.Model, backbone: Backbone, strategies: Sequence[str], query_width: int) -> None:
         super().__init__(settings, backbone, strategies, query_width)
         self.tokens = torch.tensor(backbone.add_tokens([*strategies, "Start"]))

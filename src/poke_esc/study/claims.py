@@ -44,7 +44,7 @@ CLAIMS = (
     Claim("PoKE beats Joint on diversity", ["paper"], BETTER, DIVERSITY, "joint"),
     Claim("PoKE is a little ahead of MISC on overlap", ["paper"], BETTER, OVERLAP, "misc"),
     Claim("PoKE is about as diverse as MISC", ["paper"], ALIKE, DIVERSITY, "misc"),
-    # The paper says this of MISC too, but its perplexity is exact, and a small gap to Joint's upper bound says little.
+    Claim("MISC has a worse perplexity than Joint", ["misc"], WORSE, PPL, "joint"),
     Claim("PoKE has a worse perplexity than Joint", ["paper"], WORSE, PPL, "joint"),
     Claim("Every figure drops without denoising", ["no-denoising"], WORSE, EVERY),
     Claim("Too few exemplars do worse than ten", ["k-1", "k-5"], WORSE, OVERLAP),
