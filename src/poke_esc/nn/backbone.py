@@ -87,6 +87,8 @@ class Backbone(nn.Module):
         words = [self.tokenizer.encode(word)[0] for word in _MARKER_WORDS]
         self.markers = nn.Parameter(embedding[words].float(), requires_grad=False)
         self.added: nn.Parameter | None = None
+        self.rows: Tensor | None = None
+        """Each token's row of the embedding and the head, while some share one."""
         if self.decoder_only:
             self.encoder = self.decoder = llama_stack(config, tensors)
             self.colon, self.end = self.tokenizer.encode("a:")[-1], self.tokenizer.encode("a\n")[-1]
@@ -133,11 +135,14 @@ class Backbone(nn.Module):
     def embed(self, tokens: Sequence[int]) -> Tensor:
         ids = torch.tensor(tokens, device=self.device)
         # A tied head makes the whole gradient anyway, so these rows are added to it without a second one of that size.
-        words = F.embedding(ids.clamp(min=0), self.embedding, sparse=self.tied and ids.is_cpu).float()
+        words = F.embedding(self._rows(ids.clamp(min=0)), self.embedding, sparse=self.tied and ids.is_cpu).float()
         if min(tokens) >= 0:
             return words
         own = self.markers if self.added is None else torch.cat([self.markers, self.added])
         return torch.where(ids[:, None] < 0, F.embedding((-1 - ids).clamp(min=0), own), words)
+
+    def _rows(self, ids: Tensor) -> Tensor:
+        return ids if self.rows is None else self.rows[ids]
 
     def read(
         self,
@@ -251,7 +256,7 @@ class Backbone(nn.Module):
         states = self.decode([[*own, *row[:-1]] for own, row in zip(replies.leads, targets, strict=True)], replies)
         lengths = [len(row) for row in targets]
         states = torch.cat([row[lead:] for row in states.split([lead + length for length in lengths])])
-        gold = torch.tensor(list(chain.from_iterable(targets)), device=self.device)
+        gold = self._rows(torch.tensor(list(chain.from_iterable(targets)), device=self.device))
         with self.runtime.autocast():
             count = math.ceil(len(gold) / LOSS_CHUNK)
             chunks = zip(states.tensor_split(count), gold.tensor_split(count), strict=True)

@@ -39,6 +39,13 @@ class Examples:
     def train_rows(self) -> int:
         return sum(len(part.rows) for part in self.train)
 
+    @property
+    def texts(self) -> set[str]:
+        """All that a model can read or write in these examples."""
+        talks = [part.window.conversation for part in (*self.train, *self.valid)]
+        said = {text for talk in talks for turn in talk.turns for text in (turn.text, turn.commonsense)}
+        return said | {text for talk in talks for text in (talk.situation, talk.commonsense)}
+
 
 def divide(windows: Sequence[Window], one_pass: bool, first_row: int) -> list[Part]:
     parts = []

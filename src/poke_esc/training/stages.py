@@ -22,6 +22,7 @@ from poke_esc.models.poke import Poke
 from poke_esc.models.reading import REPLY, Encode, Reading
 from poke_esc.models.tagger import tagged_texts, tagger_inputs
 from poke_esc.models.windows import cut_windows
+from poke_esc.nn.vocabulary import pooled_vocabulary
 from poke_esc.training.augment import augment, lessons
 from poke_esc.training.examples import Examples, Part, divide
 from poke_esc.training.files import save_tensors
@@ -64,7 +65,9 @@ class Stages:
         if self.fresh:
             self._calibrate(examples, encode)
         writing = WritingTask(model, config.training, encode, examples)
-        log += self.trainer.fit(writing, config.training, keep_start=not self.fresh)
+        blank = self.fresh and config.model.tuning == "scratch"
+        with pooled_vocabulary(networks.backbone, examples.texts) if blank else nullcontext():
+            log += self.trainer.fit(writing, config.training, keep_start=not self.fresh)
         return index, log + self._heads(examples, encode)
 
     def _retrieval(self, common: Path) -> tuple[Index, list[dict[str, Any]]]:
