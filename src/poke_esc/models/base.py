@@ -147,6 +147,7 @@ def _open_for_training(backbone: Backbone, settings: config.Model) -> bool:
         backbone.requires_grad_(True)
         if settings.tuning == "scratch":
             add_dropout(backbone, SCRATCH_DROPOUT)
+            backbone.favour_recent()
         return False
     frozen = backbone.decoder_only and settings.frozen_encoder
     if frozen:

@@ -120,6 +120,14 @@ class Backbone(nn.Module):
         self.decoder.fork(copies)
         self.shares = nn.Parameter(torch.cat([self.shares[:1].expand(copies, -1), self.shares]))
 
+    def favour_recent(self) -> None:
+        """Start cross-attention on the newest utterances, each head by its own slope, and give the post an equal share.
+
+        An untrained head spreads itself over a whole conversation, and so learns little from any of it.
+        """
+        self.distance_bias.data = -torch.linspace(1, 0, len(self.distance_bias))[:, None] * torch.arange(DISTANCES)
+        self.shares.data.zero_()
+
     def add_tokens(self, names: Sequence[str]) -> list[int]:
         """Learnt tokens for a model's own use, each starting as the mean of its name's. Returns their ids."""
         self.added = nn.Parameter(torch.stack([self.embedding[self.tokenize(name)].float().mean(0) for name in names]))

@@ -20,6 +20,7 @@ VALID_PARTS = 64  # the same ones each time: enough to rank checkpoints, at a th
 POOL_STEPS = 16
 HEAD_PACE = 0.4  # a wide matrix moves its output much further in a step than an adapter does
 FULL_PACE = 0.03  # pretrained weights need far smaller steps than adapters
+SCRATCH_PACE = 0.25  # at the full rate a new encoder's states collapse into one, and the replies ignore the context
 
 
 class WritingTask:
@@ -44,6 +45,8 @@ class WritingTask:
         return draws.sample(steps, len(steps))
 
     def pace(self, parameter: str) -> float:
+        if self.model.settings.tuning == "scratch" and parameter.startswith("backbone.") and ".layers." in parameter:
+            return SCRATCH_PACE
         if parameter.startswith(("backbone.encoder", "backbone.decoder", "backbone.embedding", "backbone.head")):
             return FULL_PACE if self.model.settings.tuning == "full" else 1.0
         return HEAD_PACE if "network" in parameter or "projection" in parameter else 1.0
