@@ -38,7 +38,7 @@ class Claim:
 
 
 CLAIMS = (
-    Claim("Models trained from scratch are far behind pretrained ones", SCRATCH, WORSE, EVERY, "joint"),
+    Claim("Models trained from scratch are far behind pretrained ones", [*SCRATCH], WORSE, EVERY, "joint"),
     Claim("MISC is more diverse than Joint (here without COMET)", ["misc"], BETTER, DIVERSITY, "joint"),
     Claim("PoKE beats Joint on overlap", ["paper"], BETTER, OVERLAP, "joint"),
     Claim("PoKE beats Joint on diversity", ["paper"], BETTER, DIVERSITY, "joint"),

@@ -12,11 +12,13 @@ RECORD = "run.json"
 # Scoring takes earlier strategies from the corpus, so no run needs a tagger.
 COMMON = {"model.backbone": "facebook/bart-base", "decoding.candidates": 1, "tagger.epochs": 0}
 CHEAP = {"model.one_pass": True, "model.exemplar_layers": 6, "decoding.likelihood_draws": 2}
-SCRATCH = ("transformer", "multi-trs", "moel")
+SCRATCH = {"transformer": 12, "multi-trs": 12, "moel": 7}  # the most epochs: about half an hour of one core
 SEEDS = ("reference", "reference-seed-1", "reference-seed-2")
 
 SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{name: (name, {}) for name in ("paper", *SCRATCH, "joint", "misc")},
+    "paper": ("paper", {}),
+    **{name: (name, {"training.epochs": epochs, "training.patience": 1}) for name, epochs in SCRATCH.items()},
+    **{name: (name, {}) for name in ("joint", "misc")},
     "poke": ("poke", {"training.lessons": 0, "decoding": {"temperature": 0.7, "polish": False, "likelihood_draws": 8}}),
 }
 VARIANTS: dict[str, dict[str, Any]] = {
