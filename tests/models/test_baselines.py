@@ -32,6 +32,13 @@ def test_a_baseline_learns(train_tiny, tmp_path, preset):
     assert all(last[name] < first[name] for name in ("emotion", "strategy") if name in first)
 
 
+def test_a_model_from_scratch_answers_what_was_said(train_tiny, tmp_path):
+    changes = {"training.epochs": 40, "training.patience": None, "training.learning_rate": 0.01}
+    supporter = poke_esc.load(train_tiny(tmp_path / "model", "bart", changes, preset="transformer"), safety=None)
+    replies = [supporter.reply(said, sampling=poke_esc.Sampling(temperature=0)).text for said in tiny.TOY]
+    assert replies == [reply for _, reply in tiny.TOY.values()]
+
+
 def test_joints_likelihood_is_the_sum_over_its_strategies(train_tiny, tmp_path):
     changes = {"training.epochs": 8, "training.learning_rate": 0.01}
     planner = Planner(train_tiny(tmp_path / "model", "bart", changes, preset="joint"), "cpu", "fp32", ())
